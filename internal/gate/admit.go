@@ -19,7 +19,7 @@ type Verdict struct {
 	Err error
 	// Terms is the sale without its counts, as this node last had it from the gate, or nil.
 	Terms *sale.Sale
-	// epoch and events are the gate's, if it judged the request.
+	// epoch is the gate's, if it judged the request, and events is the last event for which its counts are exact, or 0.
 	epoch, events int64
 }
 
@@ -72,20 +72,23 @@ func (g *Gate) Admit(ctx context.Context, lane *engine.Lane, p *sale.Place) Verd
 }
 
 // Refusal returns the answer to a request that the gate did not admit and that repeats no stored
-// order. s is the sale as the ledger had it after the verdict. Nil means that the gate is being
-// built, and the request is to be tried again.
-func (g *Gate) Refusal(v Verdict, p *sale.Place, s *sale.Sale) error {
-	lacksRelease := v.events < s.ReleasedBy && (errors.Is(v.Err, sale.ErrSoldOut) || errors.Is(v.Err, sale.ErrNotEnoughStock))
-	switch judged := v.epoch != 0; {
-	case errors.Is(v.Err, sale.ErrBlocked): // the ledger would have said so, so the block was lifted
-	case g == nil, judged && v.epoch == s.Gate.Epoch && v.events <= s.Events && !lacksRelease:
+// order. ledger is what the ledger found after the verdict. The gate's reason stands only if it knew
+// the sale's events up to known, which covers all that happened before the request came. Nil means
+// that the request is to be tried again.
+func (g *Gate) Refusal(v Verdict, ledger *sale.FindRepeat, known int64) error {
+	s, judged := ledger.Sale, v.epoch != 0
+	// Otherwise the gate has counts that this ledger never gave it, as after a restore.
+	follows := judged && v.epoch == s.Gate.Epoch && v.events <= s.Events
+	// A block makes no event. The ledger would have told of one that is in force.
+	current := v.events >= min(known, s.Events) && !errors.Is(v.Err, sale.ErrBlocked)
+	switch {
+	case g == nil, follows && current:
 		return v.Err
 	case !judged && !errors.Is(v.Err, errClosed):
 		return unknown(v.Err)
-	case !needsGate(s, s.Clock):
-		return p.TurnedAway(s, s.Clock)
+	case ledger.Obstacle != nil && (follows || !needsGate(s, s.Clock)):
+		return ledger.Obstacle
 	}
-	// The gate is closed, is behind a release of stock or a lifted block, or has counts that this ledger never gave it, as after a restore.
 	g.saleGate(s.Ref()).wake()
 	return nil
 }
@@ -190,7 +193,7 @@ func (sg *saleGate) admitArgs(tickets []*ticket, link int64) []any {
 }
 
 // hand gives each ticket its verdict, and keeps the admitted orders. The numbers are the time, the
-// epoch, the last entry, the running total of orders and the last event.
+// epoch, the last entry, the running total of orders and Verdict.events.
 func (sg *saleGate) hand(tickets []*ticket, link int64, letters string, numbers []string) {
 	number := func(i int) int64 {
 		n, _ := strconv.ParseInt(numbers[i], 10, 64) // the script wrote digits

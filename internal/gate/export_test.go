@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// The scripts that follow a drain, for tests that step in before them.
-var ResetScript, RetireScript = resetScript, retireScript
+// The scripts around which tests step in.
+var AdmitScript, PushScript, ResetScript, RetireScript = admitScript, pushScript, resetScript, retireScript
 
 // WaitForTheStream keeps the node from handing orders over just because a test holds them up.
 func (g *Gate) WaitForTheStream() { g.patience.Store(int64(time.Hour)) }

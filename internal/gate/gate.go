@@ -45,10 +45,10 @@ type Gate struct {
 	Config
 	leases   *lock.Locker
 	warnings rate.Sometimes
-	// woken holds the gates whose consumer is to be started.
-	woken     chan *saleGate
-	stopWaits context.CancelFunc
-	waits     context.Context
+	// woken holds the gates whose consumer is to be started, and untold those with a change to publish.
+	woken, untold chan *saleGate
+	stopWaits     context.CancelFunc
+	waits         context.Context
 	// redisDown means that the last probe failed. A new saleGate starts from it.
 	redisDown atomic.Bool
 	// wentBack means that the ledger has lost a sale.
@@ -84,7 +84,7 @@ func New(config Config) (*Gate, error) {
 	}
 	g := &Gate{
 		Config: config, leases: leases, warnings: rate.Sometimes{Interval: 5 * time.Second},
-		woken: make(chan *saleGate, 1024), gates: map[sale.Ref]*saleGate{},
+		woken: make(chan *saleGate, 1024), untold: make(chan *saleGate, 1024), gates: map[sale.Ref]*saleGate{},
 		notices: notices{config.Prefix + "gate:arrived", config.Prefix + "gate:changed"}, kept: kept{sales: map[sale.Ref]*keptSale{}},
 		handedOver:    counter("doorbuster_gate_handed_over_orders_total", "Queued orders that this node gave the ledger itself, because the stream did not."),
 		keptOrders:    gauge("doorbuster_gate_kept_orders", "Queued orders that this node keeps until the ledger has them."),

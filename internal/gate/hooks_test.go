@@ -60,11 +60,15 @@ func holdConsumer(s shop, sale string) (resume func()) {
 	return held.resume
 }
 
+func runs(command redis.Cmder, script *redis.Script) bool {
+	return command.Name() == "evalsha" && command.Args()[1] == script.Hash()
+}
+
 // stopAround stops the node before it sends the script, and again once that has run.
 func stopAround(s shop, script *redis.Script) (before, after *stop) {
 	before, after = newStop(s.t), newStop(s.t)
 	s.API.Gate.Redis.AddHook(around(func(ctx context.Context, command redis.Cmder, send redis.ProcessHook) error {
-		if command.Name() != "evalsha" || command.Args()[1] != script.Hash() {
+		if !runs(command, script) {
 			return send(ctx, command)
 		}
 		before.wait()

@@ -173,7 +173,7 @@ func (c *consumer) sendPage(ctx context.Context, s *sale.Sale, buyers []sale.Buy
 	if t.digest == c.digest {
 		t.text = ""
 	}
-	args := []any{c.epoch, c.push, name, s.Gate.Entry, s.Gate.Link, ceilings, t.digest, t.text, mark, mode, c.ids}
+	args := []any{c.epoch, c.push, name, s.Gate.Entry, s.Gate.Link, ceilings, t.digest, t.text, mark, mode, c.ids, s.Events}
 	for _, buyer := range buyers {
 		args = append(args, packed.Hashes(nil, uint64(buyer)), standings[buyer].Total().Units, t.tailOf(standings[buyer]))
 	}

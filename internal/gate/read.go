@@ -197,9 +197,6 @@ func (g *Gate) AwaitPush(ctx context.Context, s *sale.Sale) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, pushWait)
 	defer cancel()
-	if g.consumerOf(sg.keys.state()) == nil {
-		g.Redis.Publish(ctx, g.notices.changed, sg.keys.state())
-	}
 	for gated := needsGate(s, s.Clock); ; _ = sleep.For(ctx, pushPoll) {
 		if at, err := sg.status(ctx); err != nil || gated && at.Open && at.Events >= s.Events && at.Blocks >= s.Blocks || !gated && at.Epoch == 0 {
 			return

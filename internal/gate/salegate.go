@@ -105,9 +105,7 @@ func (g *Gate) committed(changes *sale.Changes) {
 	sg.applied.Store(new(changes.Sale.Gate))
 	signal(sg.decided)
 	if len(changes.Events) != len(changes.NewOrders) || len(changes.Blocks) > 0 {
-		if c := g.consumerOf(sg.keys.state()); c != nil {
-			signal(c.changed)
-		}
+		sg.tellOfChange()
 		sg.wake()
 	}
 }

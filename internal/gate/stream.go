@@ -34,6 +34,32 @@ func (g *Gate) listen(ctx context.Context) {
 	}
 }
 
+// tellOfChange has the sale's consumer push, on whichever node that is. It never waits.
+func (sg *saleGate) tellOfChange() {
+	if c := sg.gate.consumerOf(sg.keys.state()); c != nil {
+		signal(c.changed)
+		return
+	}
+	select {
+	case sg.gate.untold <- sg:
+	default:
+	}
+}
+
+// publishChanges tells other nodes' consumers of this node's changes, until ctx ends.
+func (g *Gate) publishChanges(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case sg := <-g.untold:
+			publishing, cancel := context.WithTimeout(ctx, redisLimit)
+			g.Redis.Publish(publishing, g.notices.changed, sg.keys.state())
+			cancel()
+		}
+	}
+}
+
 // oldest returns the first entries of the stream. An entry stays there until its commit.
 func (c *consumer) oldest(ctx context.Context) ([]redis.XMessage, error) {
 	ctx, cancel := context.WithTimeout(ctx, redisLimit)

@@ -31,6 +31,7 @@ func (g *Gate) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	running.Go(func() { g.listen(ctx) })
+	running.Go(func() { g.publishChanges(ctx) })
 	running.Go(func() { g.keep(ctx) })
 	running.Go(func() { g.discover(ctx) })
 	running.Go(func() { every(ctx, probeEvery, func() { g.probe(ctx) }) })

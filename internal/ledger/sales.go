@@ -11,7 +11,7 @@ import (
 )
 
 const saleColumns = "number, id, salt, demo, settings, commit_stamp, clock, ended, orders, payments, events, gate_epoch, gate_entry, gate_link, " +
-	"line, offers_stamp, released_by, paid, refunded, refund_due, blocks, blocks_stamp"
+	"line, offers_stamp, paid, refunded, refund_due, blocks, blocks_stamp"
 
 // saleRow is a sale without its items, and with its settings still encoded.
 type saleRow struct {
@@ -29,7 +29,7 @@ func (r *saleRow) scan(row scanner, extra ...any) error {
 	var demo, ended int64
 	err := row.Scan(append([]any{
 		&r.Number, &r.ID, &r.Salt, &demo, &r.settings, &r.stamp, (*int64)(&r.Clock), &ended,
-		&r.Orders, &r.Payments, &r.Events, &r.Gate.Epoch, &r.Gate.Entry, &r.Gate.Link, &r.line, &r.offersStamp, &r.ReleasedBy,
+		&r.Orders, &r.Payments, &r.Events, &r.Gate.Epoch, &r.Gate.Entry, &r.Gate.Link, &r.line, &r.offersStamp,
 		&r.Totals.Paid, &r.Totals.Refunded, &r.Totals.RefundDue, &r.Blocks, &r.blocksStamp,
 	}, extra...)...)
 	r.Demo, r.Ended = demo != 0, ended != 0
@@ -85,7 +85,7 @@ func (l *Ledger) CreateSale(ctx context.Context, draft *sale.Draft) (*sale.Chang
 		s := changes.Sale
 		writes := []statement{
 			exec("UPDATE doorbuster_ledger SET sales = ? WHERE one = 1", s.Number),
-			exec("INSERT INTO doorbuster_sales ("+saleColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, 0, 0, 0, ?, 0, 0, 0, NULL, 0, 0, 0, 0, 0, 0, 0)",
+			exec("INSERT INTO doorbuster_sales ("+saleColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, 0, 0, 0, ?, 0, 0, 0, NULL, 0, 0, 0, 0, 0, 0)",
 				s.Number, s.ID, s.Salt, flag(s.Demo), encodeSettings(s), rand.Int64(), int64(s.Clock), s.Events),
 		}
 		writes = append(writes, l.lineWrites(sale.LineState{}, s)...)

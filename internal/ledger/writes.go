@@ -11,7 +11,7 @@ func (l *Ledger) writes(loaded *loader, c *sale.Changes, stamp int64) (writes []
 		s.Totals.Paid, s.Totals.Refunded, s.Totals.RefundDue, s.Number)}
 	items, offersChanged := itemRows(s, before.Items)
 	if offersChanged {
-		writes = append(writes, exec("UPDATE doorbuster_sales SET offers_stamp = ?, released_by = ? WHERE number = ?", stamp, s.ReleasedBy, s.Number))
+		writes = append(writes, exec("UPDATE doorbuster_sales SET offers_stamp = ? WHERE number = ?", stamp, s.Number))
 		writes = append(writes, l.moveDeadline(s.Number, sale.ReleaseDue, before.NextRelease(), s.NextRelease())...)
 	}
 	if s.Version != before.Version {

@@ -1,6 +1,7 @@
 package orders
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,13 +14,13 @@ import (
 )
 
 const (
-	// buildWait is how long a request waits for a gate that is being built, and buildPoll is
-	// how often it looks. A gate of 100,000 orders is built in under a second.
-	buildWait = 8 * time.Second
-	buildPoll = 20 * time.Millisecond
+	// gateWait is how long a request waits for a gate that is being built or is behind the ledger, and
+	// gatePoll is how often it looks. A gate of 100,000 orders is built in under a second.
+	gateWait = 8 * time.Second
+	gatePoll = 20 * time.Millisecond
 )
 
-var errNoOpenGate = errors.New("the gate is being built")
+var errGateBehind = errors.New("the gate has not caught up with the ledger")
 
 // Place gives p its id and then its order: a new one, which may be queued, or the one that it
 // repeats. Otherwise the error is a refusal. ctx ends waits, but never a decision.
@@ -41,45 +42,52 @@ func (s *Service) decide(ctx context.Context, lane *engine.Lane, p *sale.Place) 
 	if err := p.Check(); err != nil {
 		return err
 	}
-	for start, pause := time.Now(), buildPoll; ; pause = min(pause+buildPoll, 10*buildPoll) {
+	var known int64 // the sale's events at the first look, so that later ones prolong no wait
+	for start, pause := time.Now(), gatePoll; ; pause = min(pause+gatePoll, 10*gatePoll) {
 		p.Order, p.Replayed = nil, false
 		verdict := s.Gate.Admit(ctx, lane, p)
 		if verdict.Err == nil || errors.Is(verdict.Err, engine.ErrOverloaded) {
 			return verdict.Err
 		}
-		if err := s.findRepeat(ctx, lane, p, verdict); err != nil || p.Order != nil {
+		if errors.Is(verdict.Err, gate.ErrKnown) {
+			return s.findKnown(ctx, lane, p, verdict.Terms)
+		}
+		found, err := findStored(lane, p)
+		if err != nil || p.Order != nil {
 			return err
 		}
 		if !lane.AdmissionQueued() {
 			return lane.Do(p)
 		}
-		if err := s.Gate.Refusal(verdict, p, p.Sale); err != nil {
+		known = cmp.Or(known, p.Sale.Events)
+		if err := s.Gate.Refusal(verdict, found, known); err != nil {
 			return err
 		}
-		if time.Since(start) > buildWait || sleep.For(ctx, pause) != nil {
-			return fmt.Errorf("%w: %w", engine.ErrUnavailable, errNoOpenGate)
+		if time.Since(start) > gateWait || sleep.For(ctx, pause) != nil {
+			return fmt.Errorf("%w: %w", engine.ErrUnavailable, errGateBehind)
 		}
 	}
 }
 
-// findRepeat gives p the order that it repeats, or else the sale as it is now. The ledger is asked
-// also if the gate knows no such order, since Redis may have lost that.
-func (s *Service) findRepeat(ctx context.Context, lane *engine.Lane, p *sale.Place, verdict gate.Verdict) error {
-	if !errors.Is(verdict.Err, gate.ErrKnown) {
-		find := &sale.FindRepeat{Request: p.Request}
-		err := lane.Do(find)
-		if errors.Is(err, engine.ErrOverloaded) {
-			return engine.ErrUnavailable // the gate was tried
-		}
-		p.Order, p.Replayed, p.Sale = find.Order, find.Replayed, find.Sale
-		return err
+// findStored gives p the order that it repeats, and the sale as it is now. The ledger is asked
+// although the gate knows no such order, since Redis may have lost that.
+func findStored(lane *engine.Lane, p *sale.Place) (*sale.FindRepeat, error) {
+	find := &sale.FindRepeat{Request: p.Request, Clearance: p.Clearance}
+	err := lane.Do(find)
+	if errors.Is(err, engine.ErrOverloaded) {
+		return nil, engine.ErrUnavailable // the gate was tried
 	}
-	// This way needs no commit, and for a queued order no database.
+	p.Order, p.Replayed, p.Sale = find.Order, find.Replayed, find.Sale
+	return find, err
+}
+
+// findKnown gives p the order that the gate knows. That needs no commit, and for a queued order no
+// database. terms may be nil.
+func (s *Service) findKnown(ctx context.Context, lane *engine.Lane, p *sale.Place, terms *sale.Sale) error {
 	receipt, err := s.Gate.Receipt(ctx, lane, p.ID, 0)
 	if errors.Is(err, sale.ErrNoOrder) { // its entry is lost, and the gate is about to be rebuilt
 		return engine.ErrUnavailable
 	}
-	terms := verdict.Terms
 	if err == nil && terms == nil {
 		terms, _, err = lane.Sale(ctx)
 	}

@@ -181,12 +181,6 @@ func (c *Place) reach(s *Sale, now Time) (*Item, error) {
 	return &s.Items[i], err
 }
 
-// TurnedAway returns why input, guards, window or price stop a request that is no repeat, or nil.
-func (c *Place) TurnedAway(s *Sale, now Time) error {
-	_, err := c.reach(s, now)
-	return err
-}
-
 // grant gives a new order its units. There is nothing to pay for a coupon, so it is not held.
 func (d *decision) grant(o *Order) {
 	if isCoupon(o) {
@@ -203,9 +197,12 @@ func (d *decision) grant(o *Order) {
 // buyer who is blocked is refused. It changes nothing.
 type FindRepeat struct {
 	Request
+	Clearance
 
 	Answer
 	Order *Order
+	// Obstacle is why a request that is no repeat could not have its units now, or nil.
+	Obstacle error
 	// Sale is the sale after the batch, with the batch's time as its Clock.
 	Sale *Sale
 }
@@ -213,13 +210,22 @@ type FindRepeat struct {
 // Urgent returns false: buyers come in floods.
 func (c *FindRepeat) Urgent() bool               { return false }
 func (c *FindRepeat) likelyToWrite(Outlook) bool { return false }
-func (c *FindRepeat) needs(n *Needs)             { n.Orders = append(n.Orders, c.ID) }
+func (c *FindRepeat) needs(n *Needs)             { n.toChange(c.ID) }
 
 func (c *FindRepeat) apply(d *decision) {
-	c.Answer, c.Order, c.Sale = Answer{}, nil, d.Sale
+	c.Answer, c.Order, c.Obstacle, c.Sale = Answer{}, nil, nil, d.Sale
 	if o := d.order(c.ID); o == nil {
-		c.refusal = d.checkBlock(&c.Request)
+		c.refusal, c.Obstacle = d.checkBlock(&c.Request), c.obstacle(d)
 	} else if c.refusal = c.Repeats(o, d.Sale); c.refusal == nil {
 		c.Order, c.Replayed = o, true
 	}
+}
+
+func (c *FindRepeat) obstacle(d *decision) error {
+	place := Place{Request: c.Request, Clearance: c.Clearance}
+	item, err := place.reach(d.Sale, d.now)
+	if err != nil {
+		return err
+	}
+	return d.cannotTake(c.ID.Buyer, item, c.Quantity, 1)
 }

@@ -136,10 +136,8 @@ type Sale struct {
 	Events   int64  `json:"-"`
 	Totals   Totals `json:"-"`
 	// Blocks is the last number given to a Block.
-	Blocks int64 `json:"-"`
-	// ReleasedBy is the seq of the event of the last release. A gate that is behind it has too few units.
-	ReleasedBy int64    `json:"-"`
-	Gate       GateMark `json:"-"`
+	Blocks int64    `json:"-"`
+	Gate   GateMark `json:"-"`
 	// LineState has the draw's secret, so no event carries it.
 	LineState LineState `json:"-"`
 	// Unreadable says why the stored settings cannot be read. They are then zero.

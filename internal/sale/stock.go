@@ -73,7 +73,6 @@ func (d *decision) releaseStock() {
 			item.setPending(pending[1:])
 		}
 	}
-	d.Sale.ReleasedBy = d.Sale.Events + 1
 	d.announce(SaleStockChanged)
 }
 

@@ -1,8 +1,8 @@
 -- Sets the gate's levels to the ledger's. Sent twice, it sets the same levels again.
 -- ARGV: the epoch, the push that this one follows, its own name, the ledger's entry and link, the
 -- ceilings, the digest, the terms or '', the event up to which the levels hold or '', 'build',
--- 'open' or 'follow', the ids of stored orders that the gate may not know, then for each changed
--- buyer their name, units and tail.
+-- 'open' or 'follow', the ids of stored orders that the gate may not know, the ledger's last event,
+-- then for each changed buyer their name, units and tail.
 -- Returns 'diverged', 'superseded', or 'pushed' and the buyers who must be pushed again.
 local s = call('HMGET', state, 'epoch', 'push', 'entry', 'link', 'open', 'admitted')
 local terms, events, mode = ARGV[8], ARGV[9], ARGV[10]
@@ -17,7 +17,7 @@ for at = 1, #ARGV[11], 16 do call('HSETNX', orders, sub(ARGV[11], at, at + 15), 
 
 -- The ledger's count leaves out a buyer's queued units, so it is taken once none are queued.
 local answer = {'pushed'}
-for i = 12, #ARGV, 3 do
+for i = 13, #ARGV, 3 do
   local stored, last = call('HGET', buyers, ARGV[i]), 0
   if stored then last = select(2, unpacked(BUYER, stored)) end
   if last > applied then
@@ -27,7 +27,7 @@ for i = 12, #ARGV, 3 do
   end
 end
 
-call('HSET', state, 'push', ARGV[3], 'ceilings', ARGV[6], 'digest', ARGV[7])
+call('HSET', state, 'push', ARGV[3], 'ceilings', ARGV[6], 'ceilings_at', ARGV[12], 'digest', ARGV[7])
 if entry == applied then call('HSET', state, 'decided', s[6]) end
 if terms ~= '' then call('HSET', state, 'terms', terms) end
 -- A successor reads the events on from here, so the mark waits for those buyers.

@@ -42,13 +42,15 @@ func (m *Model) block(c *sale.BlockBuyers) string {
 }
 
 func (m *Model) findRepeat(r sale.Request) string {
-	switch o := m.order(r.ID); {
-	case o != nil:
+	if o := m.order(r.ID); o != nil {
 		return m.repeat(r, o)
-	case !m.isBlocked(r.Buyer):
-		return ""
-	case m.item(r.SKU) == nil && (r.SKU != "" || len(m.items) > 1):
-		return "invalid"
 	}
-	return "not_eligible"
+	o, obstacle := m.reach(&sale.Place{Request: r})
+	if obstacle == "" {
+		obstacle = m.cannotTake(o)
+	}
+	if obstacle == "" || m.isBlocked(r.Buyer) {
+		return obstacle
+	}
+	return "stopped by " + obstacle
 }

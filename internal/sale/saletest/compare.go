@@ -78,6 +78,9 @@ func answerText(command sale.Command) string {
 	case *sale.Place:
 		return again[c.Replayed] + orderText(c.Order)
 	case *sale.FindRepeat:
+		if obstacle, found := errors.AsType[*sale.Refusal](c.Obstacle); found {
+			return "stopped by " + obstacle.Code
+		}
 		return again[c.Replayed] + orderText(c.Order)
 	case *sale.Cancel:
 		return orderText(c.Order)

@@ -174,31 +174,10 @@ func (m *Model) place(c *sale.Place) string {
 	if o := m.order(c.ID); o != nil {
 		return m.repeat(c.Request, o)
 	}
-	i, member := m.item(c.SKU), slices.Contains(c.Groups, "members")
-	if c.SKU == "" && len(m.items) == 1 {
-		i = m.items[0]
+	o, refusal := m.reach(c)
+	if refusal != "" {
+		return refusal
 	}
-	switch {
-	case i == nil:
-		return "invalid"
-	case m.isBlocked(c.Buyer):
-		return "not_eligible"
-	case c.PassExpired:
-		return "pass_invalid"
-	case m.needPass && !c.HasPass:
-		return "pass_required"
-	case m.membersOnly && !member:
-		return "not_eligible"
-	case m.ended(i):
-		return "ended"
-	case m.paused:
-		return "paused"
-	case m.Now < i.startsAt, m.Now < m.startsAt && (!c.JoinLine || !m.takesEntries()) && (!member || m.membersFrom == 0 || m.Now < m.membersFrom):
-		return "not_started"
-	case c.Price != nil && *c.Price != i.price:
-		return "price_changed"
-	}
-	o := &order{id: c.ID, buyer: c.Buyer, sku: i.sku, quantity: c.Quantity, amount: c.Quantity * i.price, createdAt: m.Now}
 	if refusal := m.cannotTake(o); refusal == "limit_reached" || refusal != "" && !c.JoinLine {
 		return refusal
 	} else if refusal != "" {
@@ -206,6 +185,35 @@ func (m *Model) place(c *sale.Place) string {
 	}
 	m.grant(o)
 	return o.String()
+}
+
+// reach returns the order that a new request asks for, or what stops it before limits and stock.
+func (m *Model) reach(c *sale.Place) (*order, string) {
+	i, member := m.item(c.SKU), slices.Contains(c.Groups, "members")
+	if c.SKU == "" && len(m.items) == 1 {
+		i = m.items[0]
+	}
+	switch {
+	case i == nil:
+		return nil, "invalid"
+	case m.isBlocked(c.Buyer):
+		return nil, "not_eligible"
+	case c.PassExpired:
+		return nil, "pass_invalid"
+	case m.needPass && !c.HasPass:
+		return nil, "pass_required"
+	case m.membersOnly && !member:
+		return nil, "not_eligible"
+	case m.ended(i):
+		return nil, "ended"
+	case m.paused:
+		return nil, "paused"
+	case m.Now < i.startsAt, m.Now < m.startsAt && (!c.JoinLine || !m.takesEntries()) && (!member || m.membersFrom == 0 || m.Now < m.membersFrom):
+		return nil, "not_started"
+	case c.Price != nil && *c.Price != i.price:
+		return nil, "price_changed"
+	}
+	return &order{id: c.ID, buyer: c.Buyer, sku: i.sku, quantity: c.Quantity, amount: c.Quantity * i.price, createdAt: m.Now}, ""
 }
 
 func (m *Model) cancel(c *sale.Cancel) string {

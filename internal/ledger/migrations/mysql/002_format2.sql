@@ -20,7 +20,7 @@ SET @alter = IF(EXISTS (SELECT 1 FROM information_schema.columns WHERE table_sch
     AND table_name = 'doorbuster_sales' AND column_name = 'salt'), 'DO 0',
     'ALTER TABLE doorbuster_sales CHANGE stamp commit_stamp BIGINT NOT NULL, ADD salt BIGINT NOT NULL DEFAULT 0, ADD demo TINYINT NOT NULL DEFAULT 0,
         ADD draw_state TINYINT NOT NULL DEFAULT 0, ADD line BLOB, ADD offers_stamp BIGINT NOT NULL DEFAULT 0,
-        ADD released_by BIGINT NOT NULL DEFAULT 0, ADD blocks BIGINT NOT NULL DEFAULT 0, ADD blocks_stamp BIGINT NOT NULL DEFAULT 0,
+        ADD blocks BIGINT NOT NULL DEFAULT 0, ADD blocks_stamp BIGINT NOT NULL DEFAULT 0,
         ADD paid BIGINT NOT NULL DEFAULT 0, ADD refunded BIGINT NOT NULL DEFAULT 0, ADD refund_due BIGINT NOT NULL DEFAULT 0');
 PREPARE step FROM @alter;
 EXECUTE step;

@@ -13,7 +13,6 @@ ALTER TABLE doorbuster_items ADD COLUMN ordered SMALLINT NOT NULL DEFAULT 0;
 ALTER TABLE doorbuster_sales ADD COLUMN draw_state SMALLINT NOT NULL DEFAULT 0;
 ALTER TABLE doorbuster_sales ADD COLUMN line TEXT;
 ALTER TABLE doorbuster_sales ADD COLUMN offers_stamp BIGINT NOT NULL DEFAULT 0;
-ALTER TABLE doorbuster_sales ADD COLUMN released_by BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE doorbuster_sales ADD COLUMN blocks BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE doorbuster_sales ADD COLUMN blocks_stamp BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE doorbuster_items ADD COLUMN line BYTEA;

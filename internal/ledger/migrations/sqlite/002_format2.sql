@@ -12,7 +12,6 @@ ALTER TABLE doorbuster_items ADD COLUMN ordered INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE doorbuster_sales ADD COLUMN draw_state INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE doorbuster_sales ADD COLUMN line TEXT;
 ALTER TABLE doorbuster_sales ADD COLUMN offers_stamp INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE doorbuster_sales ADD COLUMN released_by INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE doorbuster_sales ADD COLUMN blocks INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE doorbuster_sales ADD COLUMN blocks_stamp INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE doorbuster_items ADD COLUMN line BLOB;
