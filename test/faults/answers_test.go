@@ -61,10 +61,11 @@ func (c *checker) checkAnswers() {
 		}
 		c.checkRepeats(tries)
 		if v := c.versions[d.request]; len(v) > 0 {
-			unasked = append(unasked, sighting{slices.MinFunc(tries, func(a, b *op) int { return cmp.Compare(a.start, b.start) }).start, v[0].event})
+			unasked = append(unasked, sighting{earliest(tries).start, v[0].event})
 		}
 	}
 	times := newTimeline(seen, unasked)
+	c.backlog = c.newBacklog()
 	for i := range c.history {
 		o := &c.history[i]
 		from, to := times.around(o)
@@ -120,14 +121,14 @@ func (c *checker) eventOf(o *op) int64 {
 // mayBeLost reports whether the answer was a 202 from a time whose data Redis lost. Until its
 // node has handed the order over, the other nodes know nothing of it.
 func (c *checker) mayBeLost(o *op) bool {
-	return o.got.State == "queued" && slices.ContainsFunc(c.losses, func(s span) bool { return o.start < s.to && o.end > s.from })
+	return o.got.State == "queued" && slices.ContainsFunc(c.losses, o.overlaps)
 }
 
 // mayBeGone reports whether Redis lost the 202's order, and the node that kept it was killed before
 // it could hand it to the ledger.
 func (c *checker) mayBeGone(o *op) bool {
 	return o.got.State == "queued" && slices.ContainsFunc(c.losses, func(loss span) bool {
-		return o.start < loss.to && o.end > loss.from && slices.ContainsFunc(c.deaths[o.node], func(death span) bool {
+		return o.overlaps(loss) && slices.ContainsFunc(c.deaths[o.node], func(death span) bool {
 			return o.start < death.to && death.from < loss.to+handOverLimit
 		})
 	})
@@ -180,17 +181,16 @@ func (c *checker) checkRepeats(tries []*op) {
 func (c *checker) couldRefuse(o *op, from, to int64) bool {
 	versions := c.versions[o.request]
 	stored := len(versions) > 0 && versions[0].event <= from
-	// A gate also counts queued units and hears late of returned ones. sellOff checks its refusals.
-	atGate := o.verb == order && c.record.queued
+	ofItem, ofBuyer := c.queuedUnits(o.sku, o, from), c.queuedUnits(o.Buyer, o, from)
 	switch string(o.verb) + " " + o.got.Code {
 	case string(o.verb) + " overloaded":
 		return true
 	case "order sold_out":
-		return !stored && !o.join && o.sku == scarce && (atGate || c.free[o.sku].ever(from, to, func(free int64) bool { return free == 0 }))
+		return !stored && !o.join && o.sku == scarce && c.free[o.sku].ever(from, to, func(free int64) bool { return free <= ofItem })
 	case "order not_enough_stock":
-		return !stored && !o.join && o.sku == scarce && (atGate || c.free[o.sku].ever(from, to, func(free int64) bool { return free > 0 && free < o.units }))
+		return !stored && !o.join && o.sku == scarce && c.free[o.sku].ever(from, to, func(free int64) bool { return free > 0 && free-ofItem < o.units })
 	case "order limit_reached":
-		return !stored && (atGate || c.taken[o.Buyer].ever(from, to, func(has int64) bool { return has+o.units > buyerLimit }))
+		return !stored && c.taken[o.Buyer].ever(from, to, func(has int64) bool { return has+ofBuyer+o.units > buyerLimit })
 	case "order line_first":
 		return !stored && !o.join && c.lineFirst[o.sku].ever(from, to, isSet)
 	case "order already_waiting":

@@ -33,6 +33,15 @@ func afterAll(r *record, o op, code string) {
 	r.history = append(r.history, o)
 }
 
+func soldOutAtTheStart(_ *testing.T, r *record) {
+	early := ask{verb: order, request: request{"early", "k"}, sku: scarce, units: 1}
+	r.history = append(r.history, op{ask: early, verdict: no, got: document{Code: "sold_out"}})
+}
+
+func newcomerAtTheLimit(_ *testing.T, r *record) {
+	afterAll(r, op{ask: ask{verb: order, request: request{"newcomer", "k"}, sku: plenty, units: 1}}, "limit_reached")
+}
+
 // repeatEvent adds the first event of that type to the end of the feed.
 func repeatEvent(kind string) func(*testing.T, *record) {
 	return func(t *testing.T, r *record) {
@@ -121,15 +130,11 @@ var brokenHistories = []brokenHistory{
 		stale.verb, stale.start, stale.end = read, now(), now()
 		r.history = append(r.history, stale)
 	}},
-	{"sold out while units are there", trueRefusal, "bears out", directSale, func(t *testing.T, r *record) {
-		o := *first(t, r.history, func(o op) bool { return won(o) && o.sku == scarce && !o.replayed })
-		o.Key, o.start, o.end, o.verdict, o.got = "early", 0, 0, no, document{Code: "sold_out"}
-		r.history = append(r.history, o)
-	}},
+	{"sold out while units are there", trueRefusal, "bears out", directSale, soldOutAtTheStart},
+	{"a gate is sold out while units are there", trueRefusal, "bears out", queuedSale, soldOutAtTheStart},
 	{"a winner's repeat is refused", trueRefusal, "after the win", queuedSale, func(t *testing.T, r *record) { afterAll(r, *first(t, r.history, won), "sold_out") }},
-	{"a newcomer is at the limit", trueRefusal, "bears out", directSale, func(_ *testing.T, r *record) {
-		afterAll(r, op{ask: ask{verb: order, request: request{"newcomer", "k"}, sku: plenty, units: 1}}, "limit_reached")
-	}},
+	{"a newcomer is at the limit", trueRefusal, "bears out", directSale, newcomerAtTheLimit},
+	{"a newcomer is at a gate's limit", trueRefusal, "bears out", queuedSale, newcomerAtTheLimit},
 	{"a hold returns twice", countsOnce, "takes .* to expired", directSale, repeatEvent("order.expired")},
 	{"a hold ends early", countsOnce, "ends a hold", directSale, func(t *testing.T, r *record) {
 		first(t, r.feed, func(e event) bool { return e.Type == "order.expired" }).Timestamp = time.Time{}

@@ -38,6 +38,7 @@ type checker struct {
 	*record
 	replay
 	lineReplay
+	backlog     backlog
 	orderRows   map[request]orderRow
 	paymentRows map[string]paymentRow
 	// tries has the requests for each order, payment, refund and restock.

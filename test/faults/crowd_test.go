@@ -13,7 +13,6 @@ const (
 	buyerLimit, holdSeconds = 3, 2
 	// The scarce item sells out again and again. The other never does.
 	scarce, plenty = "scarce", "plenty"
-	maxUnderWay    = 256
 	// The first stalls last for the whole round: a direct sale, a queued one and a waiting list. Raffles follow them.
 	plainStalls, lastingStalls = 2, 3
 )
@@ -119,17 +118,17 @@ func (c *crowd) halt() {
 // press sends requests at the set rate, whether or not earlier ones were answered, up to a bound.
 func (c *crowd) press(ctx context.Context, random *rand.Rand) {
 	const ticksPerSecond = 50
-	underWay, tick := make(chan struct{}, maxUnderWay), time.NewTicker(time.Second/ticksPerSecond)
+	slots, tick := make(chan struct{}, *underWay), time.NewTicker(time.Second/ticksPerSecond)
 	defer tick.Stop()
 	for due := 0; ctx.Err() == nil; <-tick.C {
 		for due += *pace; due >= ticksPerSecond; due -= ticksPerSecond {
-			underWay <- struct{}{}
+			slots <- struct{}{}
 			c.mu.Lock()
 			s, node := c.stalls[random.IntN(len(c.stalls))], random.IntN(len(c.nodes))
 			a := c.next(s, random)
 			c.mu.Unlock()
 			c.clients.Go(func() {
-				defer func() { <-underWay }()
+				defer func() { <-slots }()
 				if c.persistent.Load() {
 					c.insist(s, node, a)
 				} else {

@@ -125,6 +125,9 @@ func (c *crowd) atRest(s *stall) ([]item, bool) {
 	return o.got.Items, o.verdict == yes && (!s.queued || o.got.Backlog != nil && o.got.Backlog.Orders == 0)
 }
 
+// sampledBuyers is how many buyers ask for their whole limit at the end of a round.
+const sampledBuyers = 128
+
 // sellOff shows that nothing is stranded: every hold returns, buyers get their whole limit, and
 // all that is left of the scarce item can be bought. A gate that has drifted fails this.
 func (c *crowd) sellOff(s *stall) {
@@ -145,7 +148,7 @@ func (c *crowd) sellOff(s *stall) {
 		}
 	}
 	var wanted []ask
-	for i := len(s.won) - 1; i >= 0 && len(wanted) < maxUnderWay/2; i -= 1 + len(s.won)/1000 {
+	for i := len(s.won) - 1; i >= 0 && len(wanted) < sampledBuyers; i -= 1 + len(s.won)/1000 {
 		if buyer := s.won[i].Buyer; mayHave[buyer] < buyerLimit {
 			wanted = append(wanted, s.newOrder(request{buyer, "last"}, plenty, buyerLimit-mayHave[buyer]))
 			mayHave[buyer] = buyerLimit

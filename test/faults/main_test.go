@@ -22,6 +22,7 @@ var (
 	length    = flag.Duration("length", 20*time.Second, "how long faults go on for each ledger, and at least until each kind has come once")
 	databases = flag.String("database", "", "sqlite, postgres or mysql, or several with commas; the default is all")
 	pace      = flag.Int("rate", 700, "requests a second for each ledger")
+	underWay  = flag.Int("under-way", 256, "the most requests of the crowd that wait for an answer, for each ledger")
 	dense     = flag.Bool("dense", false, "let three parts fail at once every time, and fewer of them for long")
 	binary    = flag.String("binary", "", "the doorbuster to test; the default is built from this tree")
 )
@@ -38,8 +39,8 @@ func TestMain(m *testing.M) {
 }
 
 func run(m *testing.M) error {
-	if *pace < 1 {
-		return fmt.Errorf("-rate is %d, and must be at least 1", *pace)
+	if *pace < 1 || *underWay < 1 {
+		return fmt.Errorf("-rate is %d and -under-way is %d, and both must be at least 1", *pace, *underWay)
 	}
 	if *binary == "" {
 		dir, err := os.MkdirTemp("", "doorbuster-faults-")

@@ -37,9 +37,13 @@ func (l level) plus(event, delta int64) level {
 	return append(l, struct{ event, value int64 }{event, l.last() + delta})
 }
 
+func (l level) upTo(event int64) level {
+	return l[:sort.Search(len(l), func(i int) bool { return l[i].event > event })]
+}
+
 // ever reports whether ok held at some point from one event to another.
 func (l level) ever(from, to int64, ok func(int64) bool) bool {
-	i := sort.Search(len(l), func(i int) bool { return l[i].event > from })
+	i := len(l.upTo(from))
 	for found := ok(l[:i].last()); ; i++ {
 		if found || i == len(l) || l[i].event > to {
 			return found

@@ -40,7 +40,7 @@ type node struct {
 const publicURL = "https://drop.example"
 
 func startRig(t *testing.T, kind sqlkind.Kind, nodes int) *rig {
-	r := &rig{t: t, shop: startShop(t), stripe: startProvider(t), client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: maxUnderWay}}}
+	r := &rig{t: t, shop: startShop(t), stripe: startProvider(t), client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: *underWay}}}
 	t.Cleanup(r.client.CloseIdleConnections)
 	r.redis = testserver.StartRedis(t, "--appendonly", "yes", "--appendfsync", "always", "--auto-aof-rewrite-percentage", "0")
 	if kind == sqlkind.SQLite {

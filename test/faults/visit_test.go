@@ -44,16 +44,16 @@ var visitKinds = int64(2 * len(waysToPay) * len(afterwards))
 func (c *crowd) sendVisitors(ctx context.Context, random *rand.Rand) {
 	c.stripe.failCalls(usualCallFaults)
 	c.stripe.deliver(usualDelivery)
-	underWay := make(chan struct{}, maxVisits)
+	slots := make(chan struct{}, maxVisits)
 	for n := 0; pause(ctx, time.Second/visitsPerSecond); n++ {
 		if n%visitsPerSecond == 0 {
 			c.stripe.settleRefunds()
 		}
 		c.stripe.SetNewRefunds([]stripestandin.RefundStatus{stripestandin.RefundSucceeded, stripestandin.RefundPending}[random.IntN(5)/4])
 		v := &visit{crowd: c, ctx: ctx, random: rand.New(rand.NewPCG(random.Uint64(), 0)), sale: c.paying[n%len(c.paying)]}
-		underWay <- struct{}{}
+		slots <- struct{}{}
 		c.clients.Go(func() {
-			defer func() { <-underWay }()
+			defer func() { <-slots }()
 			// The full stop keeps one buyer's id from being part of another's.
 			if v.checkOut(fmt.Sprint("payer-", c.rounds, "-", n, ".")) {
 				waysToPay[n%len(waysToPay)](v)
