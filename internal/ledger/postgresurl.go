@@ -10,7 +10,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/stdlib"
 )
 
 const postgresTLSAdvice = "add sslrootcert=FILE to the URL with the authority of its certificate (and sslmode=verify-ca if that has " +
@@ -27,10 +26,6 @@ func postgresSource(u *url.URL) (source, error) {
 	if i := slices.IndexFunc(libpqOnly, options.Has); i >= 0 {
 		return source{}, fmt.Errorf("--database: the option %s is libpq's, and Doorbuster's driver lacks it; remove it", libpqOnly[i])
 	}
-	if !options.Has("default_query_exec_mode") {
-		// A prepared statement with a name stays behind on one of a pooler's connections.
-		addOption(u, "default_query_exec_mode=cache_describe")
-	}
 	config, err := postgresConfig(u)
 	if err != nil {
 		return source{}, err
@@ -46,7 +41,7 @@ func postgresSource(u *url.URL) (source, error) {
 	return source{
 		dialect:   postgresDialect,
 		name:      fmt.Sprintf("PostgreSQL at %s:%d/%s", config.Host, config.Port, config.Database),
-		open:      func() *sql.DB { return stdlib.OpenDB(*config) },
+		open:      func() *sql.DB { return sql.OpenDB(newPostgresConnector(config)) },
 		tlsAdvice: tlsAdvice,
 	}, nil
 }

@@ -15,8 +15,8 @@ func BenchmarkPooler(b *testing.B) {
 		name string
 		url  func(*testing.B) string
 	}{
-		{"prepared", func(b *testing.B) string { return newDatabase(b).URL() + "&default_query_exec_mode=cache_statement" }},
-		{"default", func(b *testing.B) string { return newDatabase(b).URL() }},
+		{"direct", func(b *testing.B) string { return newDatabase(b).URL() }},
+		{"unprepared", func(b *testing.B) string { return newDatabase(b).URL() + "&default_query_exec_mode=cache_describe" }},
 		{"pgbouncer", func(b *testing.B) string { return testserver.StartPgBouncer(b, newDatabase(b), 20).URL() }},
 	} {
 		b.Run(way.name, func(b *testing.B) {
