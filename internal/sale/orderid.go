@@ -86,18 +86,26 @@ func NewIDs(key []byte) *IDs {
 func (ids *IDs) Order(sale Ref, buyer, key string) OrderID {
 	h := ids.hashers.Get().(*hasher)
 	defer ids.hashers.Put(h)
-	h.input = append(binary.BigEndian.AppendUint64(h.input[:0], uint64(sale.Number^sale.Salt)), buyer...)
-	buyerHash := h.sum()
+	buyerHash := h.buyer(sale, buyer)
 	h.input = append(append(h.input, 0), key...) // a buyer id has no NUL
-	return OrderID{sale.Number, BuyerHash(buyerHash), h.sum()}
+	return OrderID{sale.Number, buyerHash, h.sum()}
 }
 
 // Buyer returns the part that all of the buyer's order ids in the sale share.
-func (ids *IDs) Buyer(sale Ref, buyer string) BuyerHash { return ids.Order(sale, buyer, "").Buyer }
+func (ids *IDs) Buyer(sale Ref, buyer string) BuyerHash {
+	h := ids.hashers.Get().(*hasher)
+	defer ids.hashers.Put(h)
+	return h.buyer(sale, buyer)
+}
 
 // Alias stands for the buyer outside any sale, where the id itself must not be stored.
 func (ids *IDs) Alias(buyer string) string {
 	return string(appendDigits(make([]byte, 0, hashDigits), uint64(ids.Buyer(Ref{}, buyer)), hashDigits))
+}
+
+func (h *hasher) buyer(sale Ref, buyer string) BuyerHash {
+	h.input = append(binary.BigEndian.AppendUint64(h.input[:0], uint64(sale.Number^sale.Salt)), buyer...)
+	return BuyerHash(h.sum())
 }
 
 func (h *hasher) sum() uint64 {
