@@ -8,9 +8,10 @@ import (
 // sqliteReaders is small because each has a page cache and none waits for a network.
 const sqliteReaders = 4
 
-// sqliteWriterSetup sizes the only writer. The cache holds the id index of a million orders. A
-// long log lets a checkpoint write each of that index's scattered pages once, not once per batch.
-const sqliteWriterSetup = "PRAGMA cache_size = -49152; PRAGMA wal_autocheckpoint = 16384; PRAGMA journal_size_limit = 134217728"
+// sqliteWriterSetup sizes the only writer. The cache is small, since SQLite goes through all of it
+// after a commit that has split pages. A long log lets a checkpoint write each of the id index's
+// scattered pages once, not once per batch.
+const sqliteWriterSetup = "PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 16384; PRAGMA journal_size_limit = 134217728"
 
 // sqlitePool hands its connections out in turn, each with its prepared statements.
 type sqlitePool struct {
