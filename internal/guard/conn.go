@@ -2,7 +2,6 @@ package guard
 
 import (
 	"context"
-	"net"
 	"net/http"
 	"sync/atomic"
 	"time"
@@ -10,7 +9,7 @@ import (
 
 // Conn is a connection of a Listener.
 type Conn struct {
-	*net.TCPConn
+	socket
 	places *places
 	index  int // in places.conns, or -1 once closed
 	// silentSince is the uptime since which the connection has waited for a request, or busy.
@@ -42,11 +41,20 @@ func (c *Conn) Crowded() bool {
 // Keep protects a spare connection from eviction.
 func (c *Conn) Keep() { c.silentSince.Store(busy) }
 
+// IgnoreHangUp lets the current request run on if its caller leaves. To watch for that costs a
+// system call and two hand-overs in each request that waits for a commit. Call it before the body is read.
+func (c *Conn) IgnoreHangUp() {
+	if c != nil {
+		c.unwatched.Store(true)
+	}
+}
+
 // became leaves a spare connection silent, or a stranger could hold its place with a slow body.
 func (c *Conn) became(state http.ConnState) {
 	switch {
 	case state == http.StateIdle:
 		c.silentSince.Store(uptime())
+		c.unwatched.Store(false)
 	case state == http.StateActive && !c.Spare():
 		c.silentSince.Store(busy)
 	}
@@ -55,5 +63,5 @@ func (c *Conn) became(state http.ConnState) {
 // Close frees the connection's place. It may be called more than once.
 func (c *Conn) Close() error {
 	c.places.remove(c)
-	return c.TCPConn.Close()
+	return c.socket.Close()
 }

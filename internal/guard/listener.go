@@ -61,7 +61,7 @@ func (l *Listener) Accept() (net.Conn, error) {
 		if err != nil {
 			return nil, err
 		}
-		c := &Conn{TCPConn: accepted.(*net.TCPConn)}
+		c := &Conn{socket: newSocket(accepted)}
 		if l.regular.add(c) {
 			return c, nil
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/doorbuster/doorbuster/internal/guard"
 	"github.com/doorbuster/doorbuster/internal/sale"
 )
 
@@ -37,7 +38,8 @@ func tooLarge(limit int64) error {
 	return &sale.Refusal{Code: "too_large", Detail: fmt.Sprintf("The body is larger than %d KiB.", limit>>10)}
 }
 
-// body returns the request's, which is good until the answer is written.
+// body returns the request's, which is good until the answer is written. The request then runs to
+// its end even if its caller leaves.
 func (c *call) body(limit int64) ([]byte, error) {
 	if c.hasBody {
 		return c.buffer.Bytes(), nil
@@ -45,6 +47,7 @@ func (c *call) body(limit int64) ([]byte, error) {
 	if c.r.ContentLength > limit {
 		return nil, tooLarge(limit)
 	}
+	guard.ConnOf(c.r.Context()).IgnoreHangUp()
 	body := c.r.Body
 	if c.r.ContentLength < 0 {
 		body = http.MaxBytesReader(c.w, body, limit)
