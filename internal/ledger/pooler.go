@@ -4,7 +4,7 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
-	"strconv"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -21,9 +21,6 @@ type postgresConnector struct {
 }
 
 func newPostgresConnector(config *pgx.ConnConfig) driver.Connector {
-	if config.DefaultQueryExecMode != pgx.QueryExecModeCacheStatement {
-		return stdlib.GetConnector(*config)
-	}
 	direct, pooled := *config, *config
 	direct.AfterConnect, pooled.DefaultQueryExecMode = requireOwnSession, pgx.QueryExecModeCacheDescribe
 	return postgresConnector{stdlib.GetConnector(direct), stdlib.GetConnector(pooled)}
@@ -40,8 +37,10 @@ func (c postgresConnector) Connect(ctx context.Context) (driver.Conn, error) {
 // requireOwnSession returns errPooled unless the server's process is the one that the greeting
 // named. A pooler makes that number up, as it has no one session to name.
 func requireOwnSession(ctx context.Context, conn *pgconn.PgConn) error {
-	results, err := conn.Exec(ctx, "SELECT pg_backend_pid()").ReadAll()
-	if err == nil && string(results[0].Rows[0][0]) != strconv.FormatUint(uint64(conn.PID()), 10) {
+	ctx, cancel := context.WithTimeout(ctx, connectLimit) // the driver's limit has ended with the login
+	defer cancel()
+	results, err := conn.Exec(ctx, fmt.Sprint("SELECT 1 WHERE pg_backend_pid() = ", conn.PID())).ReadAll()
+	if err == nil && (len(results) == 0 || len(results[0].Rows) == 0) {
 		return errPooled
 	}
 	return err

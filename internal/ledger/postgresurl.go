@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/stdlib"
 )
 
 const postgresTLSAdvice = "add sslrootcert=FILE to the URL with the authority of its certificate (and sslmode=verify-ca if that has " +
@@ -38,10 +39,14 @@ func postgresSource(u *url.URL) (source, error) {
 			return source{}, err
 		}
 	}
+	connector := newPostgresConnector(config)
+	if options.Has("default_query_exec_mode") {
+		connector = stdlib.GetConnector(*config)
+	}
 	return source{
 		dialect:   postgresDialect,
 		name:      fmt.Sprintf("PostgreSQL at %s:%d/%s", config.Host, config.Port, config.Database),
-		open:      func() *sql.DB { return sql.OpenDB(newPostgresConnector(config)) },
+		open:      func() *sql.DB { return sql.OpenDB(connector) },
 		tlsAdvice: tlsAdvice,
 	}, nil
 }
