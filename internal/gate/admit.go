@@ -31,8 +31,9 @@ var (
 		Code:   "unavailable",
 		Detail: "The sale has queued admission, and this node has no --redis. Give it that, or switch the sale to direct.",
 	}
-	errClosed = errors.New("the gate is being built")
-	errStale  = errors.New("the request waited too long for Redis")
+	errClosed   = errors.New("the gate is being built")
+	errOldCount = errors.New("the buyer is at the limit by a count that is out of date")
+	errStale    = errors.New("the request waited too long for Redis")
 )
 
 // Admit puts a request that has passed its Check to the gate. If it is admitted, p has its order,
@@ -80,7 +81,7 @@ func (g *Gate) Refusal(v Verdict, ledger *sale.FindRepeat, known int64) error {
 	// Otherwise the gate has counts that this ledger never gave it, as after a restore.
 	follows := judged && v.epoch == s.Gate.Epoch && v.events <= s.Events
 	// A block makes no event. The ledger would have told of one that is in force.
-	current := v.events >= min(known, s.Events) && !errors.Is(v.Err, sale.ErrBlocked)
+	current := v.events >= min(known, s.Events) && !errors.Is(v.Err, sale.ErrBlocked) && !errors.Is(v.Err, errOldCount)
 	switch {
 	case g == nil, follows && current:
 		return v.Err
@@ -106,6 +107,7 @@ type ticket struct {
 var verdicts = [256]error{
 	'R': ErrKnown, 'O': engine.ErrOverloaded, 'E': sale.ErrEnded, 'P': sale.ErrPaused, 'N': sale.ErrNotStarted,
 	'C': sale.ErrPriceChanged, 'L': sale.ErrLimitReached, 'S': sale.ErrSoldOut, 'F': sale.ErrNotEnoughStock, 'B': sale.ErrBlocked,
+	'U': errOldCount,
 }
 
 // maxTermsTries allows for a node's first batch, and for edits that land between its tries.

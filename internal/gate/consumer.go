@@ -100,7 +100,7 @@ func (c *consumer) consume(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	c.epoch, c.levels = s.Gate.Epoch, levels{push: at.Push, events: at.Events, blocks: at.Blocks}
+	c.epoch, c.levels = s.Gate.Epoch, levelsAt(at)
 	switch {
 	case !needsGate(s, now):
 		err = errRetired

@@ -29,12 +29,19 @@ type levels struct {
 	// up to there and are yet to be set.
 	events int64
 	stale  map[sale.BuyerHash]bool
+	// handed is those of them with an order that another commit than this consumer's gave its units.
+	// If that is still in the stream too, it counts twice.
+	handed map[sale.BuyerHash]bool
 	// ids are those buyers' orders. One that a node handed to the ledger is new to the gate.
 	ids []byte
 	// blocks is the number of the last block that the gate has.
 	blocks int64
 	// own is the later events that this consumer committed, and so need not read.
 	own []span
+}
+
+func levelsAt(gate status) levels {
+	return levels{push: gate.Push, events: gate.Events, blocks: gate.Blocks, stale: map[sale.BuyerHash]bool{}, handed: map[sale.BuyerHash]bool{}}
 }
 
 // span is the events after one and up to another.
@@ -53,9 +60,6 @@ func (l *levels) passOwn() {
 }
 
 func (l *levels) recount(buyers ...sale.BuyerHash) {
-	if l.stale == nil {
-		l.stale = map[sale.BuyerHash]bool{}
-	}
 	for _, buyer := range buyers {
 		l.stale[buyer] = true
 	}
@@ -125,6 +129,9 @@ func (c *consumer) readEvents(ctx context.Context, upTo int64) error {
 			if o := events[i].Order; o != nil {
 				c.recount(o.ID.Buyer)
 				c.ids = appendID(c.ids, o.ID)
+				if events[i].Grants() {
+					c.handed[o.ID.Buyer] = true
+				}
 			}
 		}
 		c.events = events[len(events)-1].Seq
@@ -137,7 +144,7 @@ func (c *consumer) readEvents(ctx context.Context, upTo int64) error {
 // with the last of its pushes.
 func (c *consumer) send(ctx context.Context, s *sale.Sale, building, last bool) error {
 	buyers := slices.Collect(maps.Keys(c.stale))
-	c.stale = nil
+	c.stale = map[sale.BuyerHash]bool{}
 	for {
 		page := buyers[:min(len(buyers), pushSize)]
 		buyers = buyers[len(page):]
@@ -146,18 +153,20 @@ func (c *consumer) send(ctx context.Context, s *sale.Sale, building, last bool) 
 		if len(buyers) == 0 && len(c.stale) == 0 {
 			mark = strconv.FormatInt(c.events, 10)
 		}
-		if building && last && len(buyers) == 0 {
+		whole := last && len(buyers) == 0
+		if building && whole {
 			mode = "open"
 		} else if building {
 			mode = "build"
 		}
-		if err := c.sendPage(ctx, s, page, mark, mode); err != nil || len(buyers) == 0 {
+		if err := c.sendPage(ctx, s, page, mark, mode, whole); err != nil || len(buyers) == 0 {
 			return err
 		}
 	}
 }
 
-func (c *consumer) sendPage(ctx context.Context, s *sale.Sale, buyers []sale.BuyerHash, mark, mode string) error {
+// sendPage sets those buyers. whole means that no page or event of s is left after them.
+func (c *consumer) sendPage(ctx context.Context, s *sale.Sale, buyers []sale.BuyerHash, mark, mode string, whole bool) error {
 	reading, cancel := context.WithTimeout(ctx, engine.StepLimit)
 	defer cancel()
 	standings, err := c.lane.Standings(reading, buyers)
@@ -173,17 +182,28 @@ func (c *consumer) sendPage(ctx context.Context, s *sale.Sale, buyers []sale.Buy
 	if t.digest == c.digest {
 		t.text = ""
 	}
-	args := []any{c.epoch, c.push, name, s.Gate.Entry, s.Gate.Link, ceilings, t.digest, t.text, mark, mode, c.ids, s.Events}
+	var counts []any
+	handed := map[sale.BuyerHash]bool{}
 	for _, buyer := range buyers {
-		args = append(args, packed.Hashes(nil, uint64(buyer)), standings[buyer].Total().Units, t.tailOf(standings[buyer]))
+		handed[buyer] = c.handed[buyer]
+		delete(c.handed, buyer)
+		counts = append(counts, packed.Hashes(nil, uint64(buyer)), standings[buyer].Total().Units, t.tailOf(standings[buyer]), handed[buyer])
 	}
-	answer, err := c.run(ctx, pushScript, args...)
+	var exact int64
+	if whole && len(c.handed) == 0 {
+		exact = c.events
+	}
+	args := []any{c.epoch, c.push, name, s.Gate.Entry, s.Gate.Link, ceilings, t.digest, t.text, mark, mode, c.ids, exact}
+	answer, err := c.run(ctx, pushScript, append(args, counts...)...)
 	if err != nil {
 		return err
 	}
 	c.push, c.pushed, c.digest, c.ids = name, time.Now(), t.digest, nil
-	for _, buyer := range answer[1:] {
-		c.recount(sale.BuyerHash(packed.NewReader(buyer).Hash()))
+	for _, name := range answer[1:] {
+		buyer := sale.BuyerHash(packed.NewReader(name).Hash())
+		if c.recount(buyer); handed[buyer] {
+			c.handed[buyer] = true
+		}
 	}
 	return nil
 }

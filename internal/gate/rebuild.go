@@ -31,7 +31,7 @@ func (c *consumer) rebuild(ctx context.Context) error {
 		return err
 	}
 	s := next.Sale
-	c.epoch, c.levels = s.Gate.Epoch, levels{events: s.Events}
+	c.epoch, c.levels = s.Gate.Epoch, levelsAt(status{Events: s.Events})
 	if _, err := c.run(ctx, resetScript, c.epoch, s.Events, closed.Link); err != nil {
 		return err
 	}

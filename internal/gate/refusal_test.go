@@ -64,8 +64,20 @@ func TestAGateThatIsBehindDelaysNoRefusalThatTheLedgerBearsOut(t *testing.T) {
 	s.Buy("s", "first0", "again").Is("409 limit_reached")
 }
 
+// hideStream has the node's consumers find their streams empty until reveal. They go on pushing.
+func hideStream(s shop) (reveal func()) {
+	var revealed atomic.Bool
+	s.API.Gate.Redis.AddHook(around(func(ctx context.Context, command redis.Cmder, send redis.ProcessHook) error {
+		if command.Name() == "xrange" && !revealed.Load() {
+			return nil
+		}
+		return send(ctx, command)
+	}))
+	return func() { revealed.Store(true) }
+}
+
 // lastUnit is a sale of two units. One is held by first, and the other is queued for ann on another
-// node. The consumer of the shop finds the stream empty until reveal.
+// node. The shop's stream is hidden.
 type lastUnit struct {
 	shop
 	other  shop
@@ -80,14 +92,7 @@ func withLastUnitQueued(t *testing.T) lastUnit {
 	u.Sale("s", 2, queued)
 	u.first = u.holds("s", "first", 1)[0].Header.Get("Location")
 	u.drained("s")
-	var revealed atomic.Bool
-	u.reveal = func() { revealed.Store(true) }
-	u.API.Gate.Redis.AddHook(around(func(ctx context.Context, command redis.Cmder, send redis.ProcessHook) error {
-		if command.Name() == "xrange" && !revealed.Load() {
-			return nil
-		}
-		return send(ctx, command)
-	}))
+	u.reveal = hideStream(u.shop)
 	u.other = open(t, db, server.URL())
 	u.other.API.Gate.WaitForTheStream()
 	u.other.buy("s", "ann").Is("202")
@@ -143,4 +148,24 @@ func TestAHandOverTakesNoUnitFromARequestThatWaitsForTheGate(t *testing.T) {
 	u.countAnnTwice()
 	secondTry.resume()
 	u.decided(<-answer).Is("200", "state=held")
+}
+
+func TestABuyersOldCountDelaysOnlyThatBuyer(t *testing.T) {
+	t.Parallel()
+	s, _ := openPlain(t)
+	s.API.Gate.WaitForTheStream()
+	s.Sale("s", 4, queued, `"limit_per_buyer": 2`)
+	first := s.holds("s", "first", 1)[0].Header.Get("Location")
+	s.drained("s")
+	reveal := hideStream(s)
+	s.Buy("s", "first0", "second").Is("202")
+	s.Buy("s", "ann", "first").Is("202")
+	s.Buy("s", "ann", "second").Is("202")
+	s.Admin("POST", first+"/cancel", "").Is("200")
+
+	s.Buy("s", "ann", "third").Is("409 limit_reached")
+	s.As("bob", "POST", "/v1/sales/s/orders", `{"quantity": 2}`, "Idempotency-Key", "k").Is("409 not_enough_stock")
+	afterVerdicts(s, reveal)
+	s.decided(s.Buy("s", "first0", "third")).Is("200", "state=held")
+	s.Counts("s", 0, 4, 0)
 }

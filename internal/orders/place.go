@@ -23,7 +23,7 @@ const (
 var errGateBehind = errors.New("the gate has not caught up with the ledger")
 
 // Place gives p its id and then its order: a new one, which may be queued, or the one that it
-// repeats. Otherwise the error is a refusal. ctx ends waits, but never a decision.
+// repeats. Otherwise the error is a refusal. Its waits are bounded, and ctx never ends a decision.
 func (s *Service) Place(ctx context.Context, lane *engine.Lane, p *sale.Place) error {
 	p.ID = s.Engine.IDs.Order(lane.Ref, p.Buyer, p.Key)
 	err := s.decide(ctx, lane, p)

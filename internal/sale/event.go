@@ -63,3 +63,6 @@ type Event struct {
 	Order   *Order
 	Payment *Payment
 }
+
+// Grants reports whether the event is the first to give its order units.
+func (e *Event) Grants() bool { return e.Type == OrderHeld || e.Type == OrderPaid && isCoupon(e.Order) }

@@ -4,7 +4,7 @@
 -- how many more orders the caller can keep, and the channel on which to tell the consumer, or ''.
 -- A head is an order's id, its offer's number, its quantity and the size of its record. Quantity 0 only looks.
 -- An offer is an item, the window for the buyer, whether the price has changed, and the item's scope and limit.
-local s = call('HMGET', state, 'open', 'epoch', 'entry', 'link', 'digest', 'admitted', 'decided', 'ceilings', 'events', 'blocks', 'ceilings_at')
+local s = call('HMGET', state, 'open', 'epoch', 'entry', 'link', 'digest', 'admitted', 'decided', 'ceilings', 'exact', 'blocks')
 if not s[1] then return {'closed'} end
 local epoch, entry = tonumber(s[2]), tonumber(s[3])
 if not intact() or epoch == tonumber(ARGV[8]) and entry < tonumber(ARGV[9]) then
@@ -63,7 +63,7 @@ for i = 1, count do
     if most_orders > 0 then tail, made = counting(tail, ORDERS_SCOPE, 1) end
     local free = ceilings[item] - taken[item]
     if limit > 0 and has + quantity > limit or offer.most > 0 and of_product > offer.most or made > most_orders then
-      verdict = 'L'
+      verdict = call('HEXISTS', buyers, '?' .. name) == 1 and 'U' or 'L'
     elseif free < quantity then
       verdict = free > 0 and 'F' or 'S'
     elseif winners >= room then
@@ -108,7 +108,4 @@ if winners > 0 then
   call('HSET', state, unpack(marks))
   if ARGV[13] ~= '' then redis.pcall('PUBLISH', ARGV[13], state) end
 end
--- An order that its node gave the ledger may still be in the stream. It counts twice from when it
--- has lowered a ceiling until the events' mark has passed it, which waits for its entry.
-local exact = tonumber(s[9]) >= tonumber(s[11] or 0) and s[9] or '0'
-return {'judged', table.concat(verdicts), digits(now), s[2], digits(entry), digits(admitted), exact}
+return {'judged', table.concat(verdicts), digits(now), s[2], digits(entry), digits(admitted), s[9] or '0'}

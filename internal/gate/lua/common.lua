@@ -4,7 +4,7 @@
 --            '@' .. link for each entry, by which a node tells that Redis has not lost its own
 --   buyers   buyer -> held, paid and queued units, the number of the buyer's last entry, and a
 --            tail with a scope and a count for each other limit that applies to them; and a field
---            '!' .. buyer for each one who is blocked
+--            '!' .. buyer for each one who is blocked, and '?' .. buyer for each whose counts are out of date
 --   entries  the stream that the consumer drains
 local state, orders, buyers, entries = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
 local call, sub, pack, unpacked = redis.call, string.sub, struct.pack, struct.unpack

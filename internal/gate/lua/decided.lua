@@ -6,6 +6,6 @@ local s = call('HMGET', state, 'epoch', 'admitted', 'decided', 'push')
 local total = tonumber(ARGV[2])
 if s[1] == ARGV[1] and total <= tonumber(s[2]) and total > tonumber(s[3]) then
   call('HSET', state, 'decided', ARGV[2])
-  if s[4] == ARGV[3] and ARGV[4] ~= '' then call('HSET', state, 'events', ARGV[4]) end
+  if s[4] == ARGV[3] and ARGV[4] ~= '' then call('HSET', state, 'events', ARGV[4], 'exact', ARGV[4]) end
 end
 return {'decided'}
