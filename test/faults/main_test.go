@@ -102,6 +102,7 @@ func torment(t *testing.T, kind sqlkind.Kind) {
 		}
 		left -= now() - start
 		total.add(t, c.finish())
+		t.Logf("at %v: %d operations so far", now().Round(time.Second), total.operations())
 		r.compactRedis()
 	}
 }
@@ -178,8 +179,10 @@ func (s *tally) count(history []op) {
 	}
 }
 
+func (s *tally) operations() int { return s.verdicts[yes] + s.verdicts[no] + s.verdicts[unknown] }
+
 func (s *tally) String() string {
-	operations := s.verdicts[yes] + s.verdicts[no] + s.verdicts[unknown]
+	operations := s.operations()
 	return fmt.Sprintf("  violations  %d in %d rounds\n"+
 		"  operations  %d: %d yes, %d no, %d unknown; %d (%d%%) changed the ledger\n"+
 		"  events      %d, held against the webhooks\n"+
