@@ -3,6 +3,7 @@ package sheet
 import (
 	"bytes"
 	"encoding/xml"
+	"iter"
 	"strconv"
 	"strings"
 
@@ -32,17 +33,21 @@ func checkGrowth(book *excelize.File) error {
 			return err
 		}
 	}
-	size := 0
+	var size, cells int
+	fits := true
 	book.Pkg.Range(func(_, part any) bool {
 		text, _ := part.([]byte)
-		eachSharedCell(book, text, func(i int) {
-			if i >= 0 && i < len(shared.Texts) {
+		for i := range sharedTextsOfCells(book, text) {
+			if cells++; i >= 0 && i < len(shared.Texts) {
 				size += len(shared.Texts[i].XML)
 			}
-		})
-		return true
+			if fits = size <= 4*maxUnzipped && cells <= maxCells; !fits {
+				break
+			}
+		}
+		return fits
 	})
-	if size > 4*maxUnzipped {
+	if !fits {
 		return errSheetTooLarge
 	}
 	return nil
@@ -54,18 +59,27 @@ func partOf(book *excelize.File, name string) []byte {
 	return text
 }
 
-// eachSharedCell visits the index of each cell's shared text. A part that is no XML has no cells.
-func eachSharedCell(book *excelize.File, part []byte, visit func(index int)) {
-	d := xml.NewDecoder(bytes.NewReader(part))
-	d.CharsetReader = book.CharsetReader
-	for token, err := d.Token(); err == nil; token, err = d.Token() {
-		var cell struct {
-			Type  string `xml:"t,attr"`
-			Value string `xml:"v"`
-		}
-		if start, ok := token.(xml.StartElement); ok && start.Name.Local == "c" && d.DecodeElement(&cell, &start) == nil && cell.Type == "s" {
-			index, _ := strconv.Atoi(strings.TrimSpace(cell.Value)) // 0 otherwise, as the library has it
-			visit(index)
+// sharedTextsOfCells yields the index of each cell's shared text, or -1. A part that is no XML has no cells.
+func sharedTextsOfCells(book *excelize.File, part []byte) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		d := xml.NewDecoder(bytes.NewReader(part))
+		d.CharsetReader = book.CharsetReader
+		for token, err := d.Token(); err == nil; token, err = d.Token() {
+			start, ok := token.(xml.StartElement)
+			if !ok || start.Name.Local != "c" {
+				continue
+			}
+			var cell struct {
+				Type  string `xml:"t,attr"`
+				Value string `xml:"v"`
+			}
+			index := -1
+			if d.DecodeElement(&cell, &start) == nil && cell.Type == "s" {
+				index, _ = strconv.Atoi(strings.TrimSpace(cell.Value)) // 0 otherwise, as the library has it
+			}
+			if !yield(index) {
+				return
+			}
 		}
 	}
 }

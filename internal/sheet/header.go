@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -30,11 +31,14 @@ type headerSearch struct {
 	Options
 	// best is the header, or else the line that came closest.
 	best header
+	// tooWide is the first line that was passed over for its width.
+	tooWide int
 }
 
 // try reports whether the line is the header.
 func (s *headerSearch) try(line int, delimiter rune, cells []string) bool {
 	if len(cells) > maxColumns {
+		s.tooWide = cmp.Or(s.tooWide, line)
 		return false
 	}
 	h := header{line, delimiter, cells, s.findColumns(cells)}
@@ -47,6 +51,9 @@ func (s *headerSearch) try(line int, delimiter rune, cells []string) bool {
 
 // failure says why no line was the header.
 func (s *headerSearch) failure() error {
+	if s.best.line == 0 && s.tooWide != 0 {
+		return fmt.Errorf("line %d has more than %d columns; delete those that the sale does not need", s.tooWide, maxColumns)
+	}
 	if s.best.line == 0 {
 		return errors.New("no line is a header; above the items, name the columns: sku, name, price, stock")
 	}

@@ -25,14 +25,14 @@ var (
 
 	lineTag   = regexp.MustCompile(`(?i)<(br|/(p|div|li|tr|h\d))\b[^<>]*>`)
 	closeTag  = regexp.MustCompile(`(?i)</[a-z][a-z0-9]*>|<(br|img)\b[^<>]*>`)
-	markup    = regexp.MustCompile(`(?is)<(script|style)\b.*?</(script|style)>|<!--.*?-->|</?[a-z][^<>]*>`)
+	markup    = regexp.MustCompile(`(?is)<(script|style)\b.*?(</(script|style)>|$)|<!--.*?(-->|$)|</?[a-z][^<>]*>`)
 	lineBreak = regexp.MustCompile(` ?\n[ \n]*`)
 )
 
 // offer reads what an item has beside its price and stock. What is only shown is left out with a
 // note if the API would not take it. What decides who gets the item, and when, is refused instead.
 func (o Options) offer(r row, price int64, mark string, t *Table) (offer client.Offer, err error) {
-	offer.Product, offer.Description = r.product, withoutMarkup(r.description)
+	offer.Product, offer.Description = r.product, r.description
 	if o.Editing && r.productIsImplied { // a table of some sizes must not part them from the others
 		offer.Product = ""
 	}
@@ -40,7 +40,7 @@ func (o Options) offer(r row, price int64, mark string, t *Table) (offer client.
 		offer.Description = string(text[:maxDescription-1]) + "…"
 		t.note(noteDescription, r.line)
 	}
-	offer.ImageURL = furtherPictures.ReplaceAllString(r.picture, "")
+	offer.ImageURL = r.picture
 	if checkItem(r.sku, sale.ItemFields{ImageURL: &offer.ImageURL}) != nil {
 		offer.ImageURL = ""
 		t.note(notePicture, r.line)
@@ -109,6 +109,11 @@ func (o Options) instant(name, date, text string, day time.Time) (time.Time, err
 		return t, needs("column."+name+"s_at", "%s %v", name, err)
 	}
 	return t, nil
+}
+
+// firstCharacters cuts the text.
+func firstCharacters(text string, count int) string {
+	return fmt.Sprintf("%.*s", count, text)
 }
 
 // withoutMarkup makes plain text of the HTML that shops export. Other text stays as it is.

@@ -62,6 +62,12 @@ func TestOffers(t *testing.T) {
 
 		base + "image\na,1,1,javascript:alert(1)\nb,1,1,\"http://x.example/w_1,h_2/a, http://x.example/b\"": "a 100; b 100 picture=http://x.example/w_1,h_2/a; picture[2]",
 		base + "description\na,1,1,<p>A &amp; B</p><script>x</script><p>C</p>\nb,1,1,1 < 2 <ok>":            "a 100 text=A & B\nC; b 100 text=1 < 2 <ok>",
+		base + "description\na,1,1,<p>A</p>" + strings.Repeat("<style>x", 100_000):                          "a 100 text=A",
+		base + "description\na,1,1,<p>A</p>" + strings.Repeat("<!--x", 100_000):                             "a 100 text=A",
+		base + "product,description\na,1,1,P,A\nb,1,1,P,<p></p>":                                            "a 100 product=P text=A; b 100 product=P text=A",
+		base + "image\na,1,1,http://x.example/" + strings.Repeat("a", 5000):                                 "a 100; picture[2]",
+		base + "name\na,1,1," + strings.Repeat("a", 4001):                                                   "! line 2: name has more than 4000 bytes",
+		base + strings.Repeat("x,", 1000) + "\na,1,1":                                                       "! line 1 has more than 1000 columns",
 		base + "description\na,1,1," + strings.Repeat("长", 2001):                                            "a 100 text=" + strings.Repeat("长", 1999) + "…; description[2]",
 
 		base + "name,size,limit\na,1,1,Boot,7,1\nb,1,1,Boot,8,\nc,1,1,Cap,M,":                     "a 100 product=Boot limit=1; b 100 product=Boot limit=1; c 100",

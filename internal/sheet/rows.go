@@ -25,7 +25,8 @@ func isEmpty(cells []string) bool {
 	return true
 }
 
-// row is what one row below the header says, still as text.
+// row is what one row below the header says, still as text. Its variants may inherit any text but
+// their list, and each reads that again, so none is longer than it takes to tell that it is too long.
 type row struct {
 	line                               int
 	sku, name, price, listPrice, stock string
@@ -39,7 +40,11 @@ type row struct {
 	productIsImplied bool
 }
 
+// maxCell bounds a cell that is read, except in the longColumns.
+const maxCell = 4000
+
 var (
+	longColumns = map[string]bool{"description": true, "image_url": true, "variants": true}
 	// failedFormula is #N/A, #REF! and their like, in several languages.
 	failedFormula = regexp.MustCompile(`^(#(N/?[ABDV]|[\p{Lu}¡¿/0]+[!?]|##+)|Err:\d+)$`)
 	// onlyOption is what shops call the variant of a product that has no others.
@@ -73,6 +78,8 @@ func (h header) row(from record) (row, error) {
 			switch {
 			case failedFormula.MatchString(value):
 				err = fmt.Errorf("%s is %s, a spreadsheet's error; mend its formula", column, value)
+			case len(value) > maxCell && !longColumns[column]:
+				err = fmt.Errorf("%s has more than %d bytes", column, maxCell)
 			case column == "stock" && stored.merged:
 				err = errors.New("stock is merged with the row above, but items cannot share it; give each its own")
 			case column != "option" || !onlyOption.MatchString(value):
@@ -89,8 +96,10 @@ func (h header) row(from record) (row, error) {
 		line: from.line, sku: unmarked("sku"), name: first("name"), price: unmarked("price"), listPrice: unmarked("list_price"),
 		stock: unmarked("stock"), currency: first("currency"), option: strings.Join(all("option"), " / "),
 		handle: first("handle"), typ: strings.Join(all("type"), " / "), product: unmarked("product"), variants: first("variants"),
-		picture: first("image_url"), description: first("description"), limit: unmarked("limit_per_buyer"),
-		start: unmarked("starts_at"), startDate: unmarked("start_date"), end: unmarked("ends_at"), endDate: unmarked("end_date"),
+		picture:     firstCharacters(furtherPictures.ReplaceAllString(first("image_url"), ""), maxCell),
+		description: firstCharacters(withoutMarkup(first("description")), maxDescription+1),
+		limit:       unmarked("limit_per_buyer"),
+		start:       unmarked("starts_at"), startDate: unmarked("start_date"), end: unmarked("ends_at"), endDate: unmarked("end_date"),
 		startIsOfPrice: startRank == priceStartRank,
 	}
 	if strings.HasPrefix(r.typ, "simple") { // its attributes describe it, and are no choice

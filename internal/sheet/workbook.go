@@ -17,7 +17,7 @@ const (
 	maxUnzipped = 10 << 20
 	// maxSheets is how many sheets are searched for a header.
 	maxSheets = 5
-	// maxCells bounds a sheet's cells, with the empty ones between them.
+	// maxCells bounds a sheet's cells, with the empty ones between them, and those that a workbook stores.
 	maxCells = 1_000_000
 )
 

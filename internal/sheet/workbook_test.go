@@ -111,12 +111,19 @@ func TestWorkbooks(t *testing.T) {
 }
 
 func TestASmallWorkbookThatWouldGrowIsRefusedUnread(t *testing.T) {
-	file := workbook(t, nil, func(f *excelize.File) error {
-		return f.SetSheetRow("Sheet1", "A1", new(slices.Repeat([]string{strings.Repeat("x", 30_000)}, 1500)))
-	})
-	// An error from reading the rows would name the sheet.
-	if _, err := Items(file, Options{Currency: "USD"}); err == nil || err.Error() != errSheetTooLarge.Error() {
-		t.Error(err)
+	for name, fill := range map[string]func(*excelize.File) error{
+		"one long text in many cells": func(f *excelize.File) error {
+			return f.SetSheetRow("Sheet1", "A1", new(slices.Repeat([]string{strings.Repeat("x", 30_000)}, 1500)))
+		},
+		"empty cells": func(f *excelize.File) error {
+			f.Pkg.Store("xl/worksheets/sheet2.xml", []byte("<worksheet>"+strings.Repeat("<c/>", maxCells+1)+"</worksheet>"))
+			return nil
+		},
+	} {
+		// An error from reading the rows would name the sheet.
+		if _, err := Items(workbook(t, nil, fill), Options{Currency: "USD"}); err == nil || err.Error() != errSheetTooLarge.Error() {
+			t.Errorf("%s: %v", name, err)
+		}
 	}
 }
 
