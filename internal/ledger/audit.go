@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -50,7 +51,7 @@ func (l *Ledger) recount(t *transaction, saleNumber int64, audit *sale.Audit) er
 	list := sha256.New()
 	err := t.send(
 		query("SELECT count(*) FROM doorbuster_orders WHERE sale = ?", into(&indexed), saleNumber),
-		selectEvents(saleNumber, 0, last, func(body []byte) error {
+		selectEvents(saleNumber, 0, last, math.MaxInt64, func(body []byte) error {
 			if err := decodeEvents(saleNumber, body, audit.Event); err != nil {
 				audit.Violated(err.Error())
 			}

@@ -40,15 +40,15 @@ func eventTable(keys []int64, bodies [][]byte) *rows {
 }
 
 // selectEvents calls found with the body of each row whose last event is after one seq and at
-// most another.
-func selectEvents(saleNumber, after, upTo int64, found func(body []byte) error) statement {
-	return query("SELECT body FROM doorbuster_events WHERE place > ? AND place <= ? ORDER BY place", func(row scanner) error {
+// most another, up to that many rows.
+func selectEvents(saleNumber, after, upTo, rows int64, found func(body []byte) error) statement {
+	return query("SELECT body FROM doorbuster_events WHERE place > ? AND place <= ? ORDER BY place LIMIT ?", func(row scanner) error {
 		var body []byte
 		if err := row.Scan(&body); err != nil {
 			return err
 		}
 		return found(body)
-	}, rowKeyAfter(saleNumber, after), rowKeyAfter(saleNumber, upTo))
+	}, rowKeyAfter(saleNumber, after), rowKeyAfter(saleNumber, upTo), rows)
 }
 
 // Events returns the next events after that seq: at most limit, and at least one if there is any.
@@ -111,7 +111,7 @@ func (l *Ledger) BareEvents(ctx context.Context, saleNumber, after int64, limit 
 func bareEvents(ctx context.Context, read func(context.Context, ...statement) error, saleNumber, after int64, limit int) (events []sale.Event, err error) {
 	after = numberAt(rowKeyAfter(saleNumber, after))
 	size := 0
-	err = read(ctx, selectEvents(saleNumber, after, after+int64(limit)+rowEvents-1, func(body []byte) error {
+	err = read(ctx, selectEvents(saleNumber, after, after+int64(limit)+rowEvents-1, int64(limit), func(body []byte) error {
 		if len(events) == limit || size > pageBytes {
 			return nil
 		}

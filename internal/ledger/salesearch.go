@@ -2,12 +2,17 @@ package ledger
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/doorbuster/doorbuster/internal/sale"
 )
 
-// searchStep is how many sales a search has in memory, beside those that it has found.
-const searchStep = 500
+const (
+	// searchStep is how many sales a search has in memory, beside those that it has found.
+	searchStep = 500
+	// pageItems ends a page early, as a sale of many items can be 1 MB.
+	pageItems = 10 * sale.MaxItems
+)
 
 // SaleSearch asks for the sales that pass a test which SQL cannot make.
 type SaleSearch struct {
@@ -35,6 +40,9 @@ func (l *Ledger) SearchSales(ctx context.Context, search SaleSearch) (found Foun
 			return err
 		}
 		if err := l.matchSales(t, search, &found); err != nil {
+			return err
+		}
+		if err := keepToPageItems(t, &found); err != nil {
 			return err
 		}
 		return t.commit(selectItemsOfRuns(found.Sales)...)
@@ -67,6 +75,29 @@ func (l *Ledger) matchSales(t *transaction, search SaleSearch, found *FoundSales
 	}
 	found.Next = after
 	return nil
+}
+
+// keepToPageItems leaves the sales past pageItems to the next page.
+func keepToPageItems(t *transaction, found *FoundSales) error {
+	if len(found.Sales)*sale.MaxItems <= pageItems {
+		return nil
+	}
+	counts := map[int64]int{}
+	err := t.send(query(fmt.Sprintf("SELECT place >> %d, count(*) FROM doorbuster_items WHERE place BETWEEN ? AND ? GROUP BY 1", numberBits), func(row scanner) error {
+		var number int64
+		var count int
+		err := row.Scan(&number, &count)
+		counts[number] = count
+		return err
+	}, rowKey(found.Sales[0].Number, 0), lastRowKey(found.Sales[len(found.Sales)-1].Number)))
+	items := 0
+	for i, s := range found.Sales {
+		if items += counts[s.Number]; items > pageItems && i > 0 {
+			found.Sales, found.Next = found.Sales[:i], found.Sales[i-1].Number
+			break
+		}
+	}
+	return err
 }
 
 // selectItemsOfRuns is selectItems for sales that have others between them.

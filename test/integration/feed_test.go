@@ -124,7 +124,8 @@ func TestAThousandWaitingFeedsCostOneQueryATick(t *testing.T) {
 		var reads saleReads
 		db := testserver.NewDatabase(t, kind)
 		db.Addr = reads.relay(t, db.Addr)
-		n := testnode.Start(t, db)
+		unprepared := map[sqlkind.Kind]string{sqlkind.PostgreSQL: "&default_query_exec_mode=cache_describe"} // so that each read has its text
+		n := testnode.Start(t, db, "--database="+db.URL()+unprepared[kind])
 		for i := range sales {
 			n.Sale(fmt.Sprint("s", i), 1)
 		}

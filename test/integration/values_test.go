@@ -76,6 +76,24 @@ func TestLargestInputs(t *testing.T) {
 	})
 }
 
+func TestAPageOfSalesEndsAtTenThousandItems(t *testing.T) {
+	onEveryDatabase(t, func(t *testing.T, p pair) {
+		items := make([]string, 1000)
+		for i := range items {
+			items[i] = fmt.Sprintf(`{"sku": "%d", "price": 1, "stock": 1}`, i)
+		}
+		for i := range 12 {
+			body := fmt.Sprintf(`{"id": "s%d", "title": "Many", "currency": "USD", "items": [%s]}`, i, strings.Join(items, ","))
+			p.a.Admin("POST", "/v1/sales", body).Is("201")
+		}
+		first := p.a.Admin("GET", "/v1/sales", "").Is("200", "data.9.id=s9")
+		rest := p.b.Admin("GET", "/v1/sales?cursor="+first.Get("next"), "").Is("200", "data.0.id=s10", "data.1.items.999.sku=999")
+		if len(first.Each("data")) != 10 || len(rest.Each("data")) != 2 || rest.Get("next") != "" {
+			t.Errorf("the pages have %d and %d sales, want 10 and 2", len(first.Each("data")), len(rest.Each("data")))
+		}
+	})
+}
+
 func TestListsPageInCommitOrder(t *testing.T) {
 	onEveryDatabase(t, func(t *testing.T, p pair) {
 		for _, id := range []string{"z", "s", "m"} {
