@@ -29,9 +29,10 @@ type crowd struct {
 	paying []*stall
 	visits atomic.Int64
 	// remade means that two short sales with one id were deleted.
-	remade  atomic.Bool
-	stop    context.CancelFunc
-	clients sync.WaitGroup
+	remade atomic.Bool
+	// halt stops the clients and waits for them.
+	halt    func()
+	clients *sync.WaitGroup
 	// persistent clients repeat a request until they have an answer.
 	persistent atomic.Bool
 	names      atomic.Int64
@@ -69,7 +70,7 @@ type evidence struct {
 
 func (r *rig) newCrowd() *crowd {
 	r.rounds++
-	return &crowd{rig: r}
+	return &crowd{rig: r, clients: &sync.WaitGroup{}}
 }
 
 func (r *rig) startCrowd() *crowd {
@@ -103,16 +104,15 @@ func (c *crowd) create(r *record, holdSeconds int, settings string) *stall {
 
 func (c *crowd) startClients(clients ...func(context.Context, *rand.Rand)) {
 	ctx, stop := context.WithCancel(context.Background())
-	c.stop = stop
+	running := c.clients // a cleanup that named the crowd would keep each round's history to the end
+	c.halt = func() {
+		stop()
+		running.Wait()
+	}
 	c.t.Cleanup(c.halt)
 	for i, client := range clients {
 		c.clients.Go(func() { client(ctx, rand.New(rand.NewPCG(*seed, c.rounds<<8+uint64(i)))) })
 	}
-}
-
-func (c *crowd) halt() {
-	c.stop()
-	c.clients.Wait()
 }
 
 // press sends requests at the set rate, whether or not earlier ones were answered, up to a bound.
